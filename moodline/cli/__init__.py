@@ -69,6 +69,8 @@ def main() -> None:
     # Collecting garbage among the imports' objects, as they load and again at exit, is a sixth of a short command.
     gc.set_threshold(20_000)
     atexit.register(gc.freeze)
+    # The model's threads need the interpreter for a moment between batches, and would wait 5 ms for it each time.
+    sys.setswitchinterval(0.001)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a pipe on Windows cannot take a post's emoji
     try:

@@ -41,6 +41,8 @@ def open_session(graph: bytes) -> onnxruntime.InferenceSession:
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     # A memory plan is kept for every shape of input, and here there are thousands of shapes.
     options.enable_mem_pattern = False
+    # An arena hands each thread memory that is still in another core's cache, which costs two threads a tenth.
+    options.enable_cpu_mem_arena = False
     options.log_severity_level = 4
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"], read_config_from_model=0)
 
