@@ -35,7 +35,8 @@ class StoredPosts:
         own_silence: Callable[["StoredPosts", int, int], int | None] = lambda posts, first, end: None,
     ) -> None:
         self.connection, self.series, self._live, self._own_silence = connection, series, live, own_silence
-        self._slots: dict[int, LightPosts] = {}
+        # As bytes: joining a day of small record arrays takes NumPy a hundred times as long.
+        self._slots: dict[int, bytes] = {}
         self._slots_ahead = 0
         self.came_live = cache(self._came_live)
         self._has_untimed_feed = cache(self._find_untimed_feed)
@@ -46,7 +47,7 @@ class StoredPosts:
             return np.zeros(0, LIGHT_POST)
         if missing := [slot for slot in range(first, end) if slot not in self._slots]:
             self._read(missing[0], missing[-1] + 1 + self._slots_ahead)
-        return np.concatenate([self._slots[slot] for slot in range(first, end)])
+        return np.frombuffer(b"".join([self._slots[slot] for slot in range(first, end)]), LIGHT_POST)
 
     def silent_since(self, first: int, end: int) -> int | None:
         return self._own_silence(self, first, end)
@@ -64,7 +65,7 @@ class StoredPosts:
             labels = post.label == NEGATIVE, post.label is not None
             found[post.time // SLOT_MICROS].append((post.id, post.time, *marks, *labels))
         self._slots = {slot: posts for slot, posts in self._slots.items() if slot >= first - _KEPT_SLOTS}
-        self._slots |= {slot: np.array(found[slot], LIGHT_POST) for slot in range(first, end)}
+        self._slots |= {slot: np.array(found[slot], LIGHT_POST).tobytes() for slot in range(first, end)}
         # History does not change, and where posts are few a query costs more than a day of them.
         is_sparse = sum(map(len, found.values())) * DAY < _FEW_POSTS_A_DAY * (end - first)
         self._slots_ahead = DAY if is_sparse and not self._live else 0
