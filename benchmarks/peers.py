@@ -27,7 +27,7 @@ from moodline.model.runtime import WHOLE, Pass, Runtime
 from moodline.records import NEGATIVE, NEUTRAL, POSITIVE, Sentiment
 from moodline.training.checkpoints import read_checkpoint
 from moodline.training.conversion import convert
-from moodline.training.graphs import float_graph
+from moodline.training.graphs import float_graph, with_blank_head
 from moodline.training.labelled import Example
 
 LABELS = (NEGATIVE, NEUTRAL, POSITIVE)
@@ -78,9 +78,7 @@ def reviews(judges: dict[str, Judge], data: Path) -> None:
 
 def roberta_rate(texts: list[str]) -> float:
     checkpoint = read_checkpoint("FacebookAI/roberta-base")
-    width = checkpoint.shape.width
-    head = {"hidden.kernel": (width, width), "hidden.bias": (width,), "output.kernel": (width, 3), "output.bias": (3,)}
-    weights = checkpoint.weights | {f"head.{name}": np.ones(size, np.float32) for name, size in head.items()}
+    weights = with_blank_head(checkpoint.shape, checkpoint.weights)
     runtime = Runtime(float_graph(checkpoint.shape, weights), threads=1)
     start = time.perf_counter()
     runtime.logits([Pass(each.ids, [WHOLE]) for each in checkpoint.tokenizer.encode_batch_fast(texts)])

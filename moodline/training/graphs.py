@@ -23,6 +23,12 @@ def int8_graph(shape: Shape, weights: Weights, calibration: Sequence[Pass]) -> b
     return graph.finish(_logits(graph, shape), len(weights["head.output.bias"]), [])
 
 
+def with_blank_head(shape: Shape, weights: Weights) -> Weights:
+    """A checkpoint may have no head, and a graph needs one even where only its body is of interest."""
+    sizes = {"hidden.kernel": (shape.width, 1), "hidden.bias": (1,), "output.kernel": (1, 1), "output.bias": (1,)}
+    return weights | {f"head.{name}": np.zeros(size, np.float32) for name, size in sizes.items()}
+
+
 def dense_inputs(shape: Shape, weights: Weights, passes: Sequence[Pass]) -> Iterator[tuple[str, Floats]]:
     """What reaches each dense layer of the float32 graph, pass by pass: the layer's name, and one row a token."""
     graph = GraphBuilder(weights, spans=None)

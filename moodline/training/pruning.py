@@ -15,7 +15,7 @@ from moodline.errors import TrainingRefused
 from moodline.model.manifest import EncoderShape
 from moodline.training.bases import Base
 from moodline.training.batches import Ids, every_question, sample
-from moodline.training.graphs import dense_inputs
+from moodline.training.graphs import dense_inputs, with_blank_head
 from moodline.training.recipe import Model
 from moodline.training.weights import Floats, Weights
 
@@ -55,12 +55,10 @@ def pruned(base: Base, model: Model, typical: Sequence[Ids]) -> Base:
 
 
 def _observe(shape: EncoderShape, weights: Weights, typical: Sequence[Ids]) -> dict[str, list[Floats]]:
-    """The last layer works only where it is asked, so it is asked about every token. Any head will do for that."""
+    """The last layer works only where it is asked, so it is asked about every token."""
     passes = [every_question(ids, reads_mentions=True) for ids in sample(typical, _OBSERVED_TOKENS)]
-    sizes = {"hidden.kernel": (shape.width, 1), "hidden.bias": (1,), "output.kernel": (1, 1), "output.bias": (1,)}
-    head = {f"head.{name}": np.zeros(size, np.float32) for name, size in sizes.items()}
     seen = defaultdict(list)
-    for part, values in dense_inputs(replace(shape, reads_mentions=True), weights | head, passes):
+    for part, values in dense_inputs(replace(shape, reads_mentions=True), with_blank_head(shape, weights), passes):
         if part.endswith(("attended", "contract")):
             seen[part].append(values)
     return seen
