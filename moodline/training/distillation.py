@@ -24,7 +24,7 @@ _PLAIN_WORD = re.compile(r"(?<![@\w])[a-z]{3,}\b")
 
 def unlabelled_texts(settings: Distillation, splits: Splits, vocabulary: dict[str, int]) -> list[str]:
     """Distinct texts that are in no split: a held-out text must stay unseen, even without its label."""
-    if settings.unlabelled and not settings.teachers:
+    if (settings.unlabelled or settings.variations) and not settings.teachers:
         raise TrainingRefused("Unlabelled texts need a teacher to label them. Set distillation.teachers.")
     texts = {text_key(post.text): post.text for path in settings.unlabelled for post in read_posts(Path(path))}
     for example in (*splits.train, *splits.val, *splits.test) if texts else ():

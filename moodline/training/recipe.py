@@ -109,6 +109,7 @@ class Distillation(Section, frozen=True):
     teachers: tuple[str, ...] = ()
     unlabelled: tuple[str, ...] = ()
     unlabelled_rows: Count | None = None
+    variations: Annotated[int, Meta(ge=0)] = 0
     weight: Share = 0.5
 
 
@@ -165,9 +166,26 @@ def load_recipe(name_or_path: str) -> Recipe:
             f"There is no recipe {name_or_path!r}. Give a TOML file or one of: {', '.join(built_in)}."
         )
     try:
-        return _checked({"name": path.stem} | tomllib.loads(path.read_text(encoding="utf-8")))
+        document = {"name": path.stem} | tomllib.loads(path.read_text(encoding="utf-8"))
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise TrainingRefused(f"{path} is not valid TOML: {error}. Start from a copy of one in {BUILT_IN}.") from None
+    if "extends" not in document:
+        return _checked(document)
+    if (parent := str(document.pop("extends"))) not in built_in:
+        raise TrainingRefused(f"{path} extends {parent!r}, which is not built in. Name one of: {', '.join(built_in)}.")
+    return _checked(_extended(msgspec.to_builtins(load_recipe(parent)), document))
+
+
+def _extended(parent: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    """Tables are merged key by key, and corpora path by path. What is malformed is left for the check to name."""
+    merged = parent | changes
+    for key, change in changes.items():
+        if isinstance(change, dict) and isinstance(parent.get(key), dict):
+            merged[key] = _extended(parent[key], change)
+        elif key == "corpora" and isinstance(change, list) and all(isinstance(each, dict) for each in change):
+            old = {each["path"]: each for each in parent.get(key, ())}
+            merged[key] = list(_extended(old, {str(each.get("path")): each for each in change}).values())
+    return merged
 
 
 def recipe_to_adapt(bundle: Bundle, unlabelled: Path | None = None) -> Recipe:

@@ -22,6 +22,7 @@ from moodline.training.recipe import Recipe
 from moodline.training.splits import Splits
 from moodline.training.subjects import around_addressee, around_target, renamed
 from moodline.training.targets import class_weights, label_targets
+from moodline.training.variations import variations
 from moodline.training.weights import Floats
 
 # Otherwise a name that is mostly praised in the corpora would itself become praise.
@@ -58,16 +59,16 @@ def prepare_rows(
     if not reads_mentions and (recipe.composition.texts or any(example.target for example in splits.train)):
         raise TrainingRefused("Targets and composed texts need an encoder with model.reads_mentions = true.")
     settings, labels, smoothing = recipe.distillation, splits.labels, recipe.training.label_smoothing
-    unlabelled = unlabelled_texts(settings, splits, base.tokenizer.get_vocab())
-    texts = [example.text for example in splits.train] + unlabelled
-    taught, answers = np.split(
-        opinions(settings.teachers, texts, labels, folder, hardware.threads), [len(splits.train)]
-    )
+    draw = random.Random(recipe.training.seed)
+    texts, vocabulary = [example.text for example in splits.train], base.tokenizer.get_vocab()
+    unlabelled = unlabelled_texts(settings, splits, vocabulary)
+    unlabelled += variations(texts, settings.variations, vocabulary, base.weights["words.embeddings"], draw)
+    views = opinions(settings.teachers, texts + unlabelled, labels, folder, hardware.threads)
+    taught, answers = np.split(views, [len(texts)])
     given = label_targets([example.label for example in splits.train], labels, smoothing)
     # A text that no teacher can read keeps its whole label.
     blended = (1 - settings.weight * taught.sum(axis=1, keepdims=True)) * given + settings.weight * taught
 
-    draw = random.Random(recipe.training.seed)
     marked = [around_target(example) for example in splits.train]
     composer = Composer(splits.train, marked, draw)
 

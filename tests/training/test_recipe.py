@@ -1,9 +1,10 @@
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 from moodline.errors import InvalidSetting, TrainingRefused
-from moodline.training.recipe import BUILT_IN, Recipe, load_recipe, parse_setting, with_settings
+from moodline.training.recipe import BUILT_IN, Corpus, Recipe, load_recipe, parse_setting, with_settings
 
 
 @pytest.mark.parametrize("path", sorted(BUILT_IN.glob("*.toml")), ids=lambda path: path.stem)
@@ -11,11 +12,40 @@ def test_a_built_in_recipe_loads_by_name_and_as_a_copy(path):
     assert load_recipe(path.stem) == load_recipe(str(path))
 
 
-@pytest.mark.parametrize("name", ["moodline-teacher", "moodline"])
+@pytest.mark.parametrize("name", ["moodline-teacher", "moodline-teacher-roberta", "moodline-start", "moodline"])
 def test_the_bundled_model_learns_from_no_airline_tweet_and_no_held_out_file(name):
     recipe = load_recipe(name)
     paths = [corpus.path for corpus in recipe.data.corpora] + list(recipe.distillation.unlabelled)
     assert not [path for path in paths if any(word in path for word in ("airline", "/val.", "/test."))]
+
+
+def test_a_recipe_that_extends_another_changes_only_what_it_names(tmp_path):
+    (path := tmp_path / "mine.toml").write_text(
+        'extends = "moodline-teacher-roberta"\n[training]\nepochs = 5\n'
+        '[data]\ncorpora = [{ path = "ours" }, { path = "tweeteval_sentiment", max_words = 9 }]\n'
+    )
+    parent, recipe = load_recipe("moodline-teacher-roberta"), load_recipe(str(path))
+    first, *others = parent.data.corpora
+    corpora = (replace(first, max_words=9), *others, Corpus(path="ours"))
+    changed = {"training": replace(parent.training, epochs=5), "data": replace(parent.data, corpora=corpora)}
+    assert recipe == replace(parent, name="mine", **changed)
+
+
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [
+        ('extends = "mine.toml"', "not built in. Name one of: adapt"),
+        ("extends = [1]", "not built in"),
+        ('extends = "moodline"\n[training]\nepoch = 3', "unknown field `epoch`"),
+        ('extends = "moodline"\ntraining = 3', r"\$\.training"),
+        ('extends = "moodline"\n[data]\ncorpora = ["mams"]', r"data\.corpora"),
+        ('extends = "moodline"\n[data]\ncorpora = [{ max_words = 9 }]', "missing required field `path`"),
+    ],
+)
+def test_a_wrong_extension_is_named(tmp_path, text, complaint):
+    (path := tmp_path / "mine.toml").write_text(text)
+    with pytest.raises(TrainingRefused, match=complaint):
+        load_recipe(str(path))
 
 
 def test_settings_are_typed_as_in_toml_and_paths_need_no_quotes():
