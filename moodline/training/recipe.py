@@ -1,7 +1,7 @@
 """A recipe: every setting of a training run, read from a small TOML file."""
 
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -176,19 +176,30 @@ def load_recipe(name_or_path: str) -> Recipe:
         return _checked(document)
     if (parent := str(document.pop("extends"))) not in built_in:
         raise TrainingRefused(f"{path} extends {parent!r}, which is not built in. Name one of: {', '.join(built_in)}.")
-    return _checked(_extended(msgspec.to_builtins(load_recipe(parent)), document))
+    # Notes describe one model, so they are not handed down.
+    return _checked(_extended(msgspec.to_builtins(load_recipe(parent)) | {"notes": ""}, document))
 
 
 def _extended(parent: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
-    """Tables are merged key by key, and corpora path by path. What is malformed is left for the check to name."""
+    """What is malformed is left for the check to name."""
     merged = parent | changes
-    for key, change in changes.items():
-        if isinstance(change, dict) and isinstance(parent.get(key), dict):
-            merged[key] = _extended(parent[key], change)
-        elif key == "corpora" and isinstance(change, list) and all(isinstance(each, dict) for each in change):
-            old = {each["path"]: each for each in parent.get(key, ())}
-            merged[key] = list(_extended(old, {str(each.get("path")): each for each in change}).values())
+    for name, table in changes.items():
+        if isinstance(table, dict) and isinstance(parent.get(name), dict):
+            merged[name] = parent[name] | table
+            if name == "data" and isinstance(table.get("corpora"), list):
+                merged[name]["corpora"] = _extended_corpora(parent[name]["corpora"], table["corpora"])
     return merged
+
+
+def _extended_corpora(inherited: Sequence[dict[str, Any]], given: list[Any]) -> list[Any]:
+    """The first entry with an inherited corpus's path changes that corpus. Any other is added."""
+    places, corpora = {each["path"]: place for place, each in enumerate(inherited)}, list(inherited)
+    for each in given:
+        if isinstance(each, dict) and (path := str(each.get("path"))) in places:
+            corpora[places.pop(path)] |= each
+        else:
+            corpora.append(each)
+    return corpora
 
 
 def recipe_to_adapt(bundle: Bundle, unlabelled: Path | None = None) -> Recipe:

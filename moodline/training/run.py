@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from moodline.errors import TrainingRefused
 from moodline.model import Scorer
 from moodline.model.bundle import write_manifest
-from moodline.model.manifest import Manifest, TrainingSource
+from moodline.model.manifest import Manifest
 from moodline.model.metrics import measure
 from moodline.training.bases import Base
 from moodline.training.calibration import calibrated, calibration_rows
@@ -44,10 +44,8 @@ def train(recipe: Recipe, base: Base, splits: Splits, out: Path, hardware: Hardw
     fitted = fit(recipe, base, train_rows, val_rows, hardware, out / RUN_FOLDER)
 
     # A model that is trained further still owes its earlier data their credit.
-    sources: dict[str, TrainingSource] = {}
-    for source in (*(base.parent.training_data if base.parent else ()), *splits.sources, *added):
-        earlier = sources.get(source.name, source)
-        sources[source.name] = replace(earlier, rows=max(earlier.rows, source.rows))
+    inherited = base.parent.training_data if base.parent else ()
+    sources = tuple(each for each in splits.sources if each.name not in {old.name for old in inherited})
     manifest = Manifest(
         name=recipe.name,
         labels=splits.labels,
@@ -56,7 +54,7 @@ def train(recipe: Recipe, base: Base, splits: Splits, out: Path, hardware: Hardw
         precision=recipe.export.precision,
         ending_tokens=recipe.export.ending_tokens,
         base=base.parent.base if base.parent else recipe.model.base,
-        training_data=tuple(sources.values()),
+        training_data=inherited + sources + added,
     )
     fair = calibration_rows(splits.val)
     weights = calibrated(

@@ -21,14 +21,14 @@ def test_the_bundled_model_learns_from_no_airline_tweet_and_no_held_out_file(nam
 
 def test_a_recipe_that_extends_another_changes_only_what_it_names(tmp_path):
     (path := tmp_path / "mine.toml").write_text(
-        'extends = "moodline-teacher-roberta"\n[training]\nepochs = 5\n'
-        '[data]\ncorpora = [{ path = "ours" }, { path = "tweeteval_sentiment", max_words = 9 }]\n'
+        'extends = "moodline"\n[training]\nepochs = 5\n'
+        '[data]\ncorpora = [{ path = "ours" }, { path = "ours" }, { path = "tweeteval_sentiment", max_words = 9 }]\n'
     )
-    parent, recipe = load_recipe("moodline-teacher-roberta"), load_recipe(str(path))
+    parent, recipe = load_recipe("moodline"), load_recipe(str(path))
     first, *others = parent.data.corpora
-    corpora = (replace(first, max_words=9), *others, Corpus(path="ours"))
+    corpora = (replace(first, max_words=9), *others, Corpus(path="ours"), Corpus(path="ours"))
     changed = {"training": replace(parent.training, epochs=5), "data": replace(parent.data, corpora=corpora)}
-    assert recipe == replace(parent, name="mine", **changed)
+    assert recipe == replace(parent, name="mine", notes="", **changed)
 
 
 @pytest.mark.parametrize(

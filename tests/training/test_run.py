@@ -107,9 +107,7 @@ def test_an_ensemble_teaches_labelled_and_unlabelled_texts_but_no_held_out_one(
         prepare_rows(recipe, load_base(recipe, ()), replace(splits, labels=("sad", "happy")), tmp_path, extra)
 
 
-def test_a_second_stage_learns_from_variations_and_credits_each_source_once(
-    extra, trained, posts, tiny_recipe, tmp_path
-):
+def test_a_second_stage_learns_from_variations_and_keeps_the_credits(extra, trained, posts, tiny_recipe, tmp_path):
     from moodline.training.bases import load_base
     from moodline.training.run import train
 
@@ -119,7 +117,15 @@ def test_a_second_stage_learns_from_variations_and_credits_each_source_once(
         recipe = tiny_recipe(model__base=str(base), training__epochs=1, **settings)
         train(recipe, load_base(recipe, splits.labels), splits, base := tmp_path / str(count), extra)
     sources = [(each.name, each.rows) for each in open_bundle(base).manifest.training_data]
-    assert sources == [("posts", len(splits.train)), ("unlabelled texts", 7)]
+    assert sources == [("posts", len(splits.train)), ("unlabelled texts", 7), ("unlabelled texts", 4)]
+
+
+@pytest.mark.parametrize("settings", [Distillation(variations=5), Distillation(unlabelled=("more.txt",))])
+def test_texts_with_no_label_and_no_teacher_are_refused(extra, posts, settings):
+    from moodline.training.distillation import unlabelled_texts
+
+    with pytest.raises(TrainingRefused, match="need a teacher"):
+        unlabelled_texts(settings, load_splits(posts, Data(), 0), {})
 
 
 def test_a_teacher_is_never_asked_about_a_text_twice(trained, tmp_path, monkeypatch):
