@@ -50,7 +50,8 @@ def _neighbours(wanted: set[str], vocabulary: dict[str, int], embeddings: Floats
     # In float32, near ties would fall differently on another machine, and a run could not resume there.
     directions = (embeddings - embeddings.mean(axis=0, dtype=np.float64))[[vocabulary[word] for word in words]]
     directions /= np.linalg.norm(directions, axis=1, keepdims=True)
-    rows, near = [row for row, word in enumerate(words) if word in wanted], {}
+    rows = [row for row, word in enumerate(words) if word in wanted]
+    near: dict[str, list[str]] = {}
     for start in range(0, len(rows), _WORDS_AT_ONCE):
         part = rows[start : start + _WORDS_AT_ONCE]
         nearest = np.argpartition(-directions[part] @ directions.T, min(_NEIGHBOURS, len(words) - 1))[:, :_NEIGHBOURS]
