@@ -18,10 +18,15 @@ _SHIFTS = sorted(np.linspace(-1, 1, 101), key=abs)
 
 
 def calibration_rows(val: Sequence[Example]) -> list[int]:
-    """The rows of the corpora with the most labels. Reviews with no neutral rows would make neutral look rare."""
+    """The rows of the corpora with the most labels. Reviews with no neutral rows would make neutral look rare.
+
+    Of those, corpora that label whole texts go first. Targets are harder, and would leave it too unsure of posts.
+    """
     label_counts = Counter(source for source, _ in {(example.source, example.label) for example in val})
-    most = max(label_counts.values())
-    return [row for row, example in enumerate(val) if label_counts[example.source] == most]
+    targeted = {example.source for example in val if example.target}
+    ranks = {source: (count, source not in targeted) for source, count in label_counts.items()}
+    best = max(ranks.values())
+    return [row for row, example in enumerate(val) if ranks[example.source] == best]
 
 
 def calibrated(

@@ -26,9 +26,12 @@ def write_card(
         estimates = map(with_interval, (metrics.accuracy, metrics.macro_recall, metrics.macro_f1))
         calibration = f"{100 * metrics.calibration_error:.1f}"
         figures.append([evaluation.name, f"{metrics.rows:,}", *estimates, calibration, net_error(metrics)])
-    kept = f"those of epoch {progress.best_epoch} of {len(progress.epochs)}"
+    epochs, share = len(progress.epochs), recipe.export.base_share
+    kept = f"those of epoch {epochs if share else progress.best_epoch} of {epochs}"
     if recipe.export.average_epochs:
-        kept = f"the mean of {len(progress.epochs)} epochs"
+        kept = f"the mean of {epochs} epochs"
+    if share:
+        kept += f", moved {share:.0%} of the way back to those of `{recipe.model.base}`"
     by_way_of = "" if recipe.model.base == manifest.base else f", by way of `{recipe.model.base}`"
     teachers = recipe.distillation.teachers
     paragraphs = [

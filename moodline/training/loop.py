@@ -62,8 +62,10 @@ def fit(recipe: Recipe, base: Base, train: Rows, val: Rows, hardware: Hardware, 
         progress.hardware = hardware.description
         _train_epoch(trainer, train, recipe, steps, progress, folder)
         _finish_epoch(trainer, len(train.tokens), val, recipe, progress, folder)
-    if recipe.export.average_epochs:
-        weights = _mean_weights([_epoch_file(folder, number + 1) for number in range(len(progress.epochs))])
+    if recipe.export.average_epochs or recipe.export.base_share:
+        files = [_epoch_file(folder, number + 1) for number in range(len(progress.epochs))]
+        weights = _mean_weights(files) if recipe.export.average_epochs else trainer.network.read_weights()
+        weights = _moved_back(weights, start.weights, recipe.export.base_share)
         trainer.network.assign_weights(weights)
         return Fitted(start.shape, weights, trainer.predict(val), progress)
     weights = load_file(_epoch_file(folder, progress.best_epoch))
@@ -89,6 +91,11 @@ def _mean_weights(files: list[Path]) -> Weights:
         mean = {name: mean.get(name, 0) + values / len(files) for name, values in load_file(file).items()}
     del mean[_VAL_LOGITS]
     return mean
+
+
+def _moved_back(weights: Weights, base: Weights, share: float) -> Weights:
+    """Part of the way back to the base, a model keeps most of what it has gained and less of what it has memorised."""
+    return {name: values + np.float32(share) * (base.get(name, values) - values) for name, values in weights.items()}
 
 
 def _train_epoch(trainer: Trainer, train: Rows, recipe: Recipe, steps: int, progress: Progress, folder: Path) -> None:

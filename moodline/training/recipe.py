@@ -120,10 +120,14 @@ class Composition(Section, frozen=True):
 
 
 class Export(Section, frozen=True):
-    """With `average_epochs`, the bundle gets the mean of every epoch's weights, not the best epoch's."""
+    """With `average_epochs`, the bundle gets the mean of every epoch's weights, not the best epoch's.
+
+    With `base_share`, it gets that mean or else the last epoch's weights, moved this far back toward the base's.
+    """
 
     precision: Precision = "int8"
     average_epochs: bool = False
+    base_share: Annotated[float, Meta(ge=0, lt=1)] = 0.0
     fit_offsets: bool = False
     level_net: bool = False
     ending_tokens: Annotated[int, Meta(ge=0)] = 0

@@ -64,6 +64,19 @@ def test_kept_epochs_can_be_averaged(fit, tiny_recipe, tmp_path):
     np.testing.assert_allclose(fitted.weights["filters2.kernel"], (first + second) / 2, atol=1e-7)
 
 
+def test_the_last_epoch_can_be_moved_back_toward_the_base(fit, tiny_recipe, tmp_path):
+    from safetensors.numpy import load_file
+
+    from moodline.training.bases import load_base
+
+    recipe = tiny_recipe("cnn", training__epochs=2, training__keep_epochs=True, export__base_share=0.25)
+    fitted, words = fit(recipe, tmp_path), "words.embeddings"
+    base, last = load_base(recipe, ()).weights, load_file(tmp_path / "epoch-2.safetensors")
+    assert np.abs(last[words] - base[words]).max() > 1e-4
+    np.testing.assert_allclose(fitted.weights[words], 0.25 * base[words] + 0.75 * last[words], atol=1e-6)
+    np.testing.assert_array_equal(fitted.weights["filters2.kernel"], last["filters2.kernel"])
+
+
 def test_two_replicas_with_fixed_shapes_learn_what_one_device_learns(fit, extra, tiny_recipe, tmp_path):
     import tensorflow as tf
 

@@ -182,11 +182,14 @@ def test_levelling_makes_net_sentiment_right_on_new_rows_and_leaves_neutral_alon
     assert (offsets[0] + offsets[1], offsets[2]) == (0, 0)
 
 
-def test_a_corpus_that_lacks_a_label_has_no_say_in_calibration():
+def test_calibration_prefers_corpora_with_every_label_and_then_those_without_targets():
     from moodline.training.calibration import calibration_rows
 
     val = [Example("", label, source) for source, labels in (("reviews", "+-"), ("tweets", "+-0")) for label in labels]
     assert calibration_rows(val) == [2, 3, 4]
+    targeted = [Example("", label, "aspects", "Acme") for label in "+-0"]
+    assert calibration_rows([*val, *targeted]) == [2, 3, 4]
+    assert calibration_rows([*val[:2], *targeted]) == [2, 3, 4]
 
 
 def test_a_run_that_would_ruin_its_base_or_skip_its_texts_is_refused(extra, trained, posts, tiny_recipe, tmp_path):
