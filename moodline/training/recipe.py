@@ -129,7 +129,6 @@ class Export(Section, frozen=True):
     average_epochs: bool = False
     base_share: Annotated[float, Meta(ge=0, lt=1)] = 0.0
     fit_offsets: bool = False
-    level_net: bool = False
     ending_tokens: Annotated[int, Meta(ge=0)] = 0
 
 
@@ -158,8 +157,6 @@ class Recipe(Section, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         if self.export.average_epochs and not self.training.keep_epochs:
             raise ValueError("export.average_epochs needs training.keep_epochs = true")
-        if self.export.level_net and not {POSITIVE, NEGATIVE} <= set(self.data.labels):
-            raise ValueError("export.level_net needs positive and negative in data.labels")
         if self.export.ending_tokens > self.text.max_tokens - 2:
             raise ValueError("export.ending_tokens does not fit in text.max_tokens")
 

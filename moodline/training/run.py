@@ -57,9 +57,7 @@ def train(recipe: Recipe, base: Base, splits: Splits, out: Path, hardware: Hardw
         training_data=inherited + sources + added,
     )
     fair = calibration_rows(splits.val)
-    weights = calibrated(
-        fitted.weights, fitted.val_logits[fair], val_rows.targets[fair, 0], recipe.export, splits.labels
-    )
+    weights = calibrated(fitted.weights, fitted.val_logits[fair], val_rows.targets[fair, 0], recipe.export.fit_offsets)
     export_bundle(out, manifest, base.tokenizer, weights, train_rows.tokens, val_rows.tokens)
 
     log.info("Measuring the exported bundle on %d val and %d test rows", len(splits.val), len(splits.test))

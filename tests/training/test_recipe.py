@@ -62,12 +62,11 @@ def test_settings_are_typed_as_in_toml_and_paths_need_no_quotes():
         ("training.epochs=0", r"training\.epochs"),
         ("trainer.epochs=3", "no setting 'trainer.epochs'"),
         ("training.epochs", "gives no value"),
-        ('data.labels=["sad", "glad"]', "level_net needs positive and negative"),
     ],
 )
 def test_a_wrong_setting_is_named(setting, complaint):
     with pytest.raises(TrainingRefused, match=complaint):
-        with_settings(load_recipe("moodline"), dict([parse_setting(setting)]))
+        with_settings(load_recipe("cnn-imdb"), dict([parse_setting(setting)]))
 
 
 def test_a_language_must_be_one_that_can_be_detected():

@@ -7,7 +7,7 @@ from moodline.model import Scorer
 from moodline.model.bundle import GRAPH, open_bundle
 from moodline.training.corpora import load_splits
 from moodline.training.labelled import Example
-from moodline.training.recipe import Data, Distillation, Export
+from moodline.training.recipe import Data, Distillation
 
 
 @pytest.fixture(scope="module")
@@ -154,8 +154,7 @@ def test_calibration_softens_an_overconfident_model(extra):
 
     logits = np.log(np.tile(np.float32([0.8, 0.2]), (10, 1))) * 2
     targets = np.eye(2, dtype=np.float32)[[0] * 8 + [1] * 2]
-    head = {"head.output.kernel": np.ones(1), "head.output.bias": np.ones(1)}
-    weights = calibrated(head, logits, targets, Export(), "ab")
+    weights = calibrated({"head.output.kernel": np.ones(1), "head.output.bias": np.ones(1)}, logits, targets)
     assert weights["head.output.kernel"] == pytest.approx(0.5, abs=0.02)
 
 
@@ -164,22 +163,8 @@ def test_offsets_give_each_label_its_share_of_val():
 
     targets = np.eye(2, dtype=np.float32)[[0] * 750 + [1] * 250]
     head = {"head.output.kernel": np.ones(1), "head.output.bias": np.zeros(2)}
-    first, second = calibrated(head, np.zeros((1000, 2)), targets, Export(fit_offsets=True), "ab")["head.output.bias"]
+    first, second = calibrated(head, np.zeros((1000, 2)), targets, fit_offsets=True)["head.output.bias"]
     assert np.exp(first - second) == pytest.approx(3, abs=0.05)
-
-
-@pytest.mark.parametrize("lean", [-0.5, 0, 0.5])
-def test_levelling_makes_net_sentiment_right_on_new_rows_and_leaves_neutral_alone(lean):
-    from moodline.training.calibration import calibrated
-
-    labels, signs, chance = ("positive", "negative", "neutral"), np.array([1, -1, 0]), np.random.default_rng(0)
-    targets = np.eye(3)[chance.integers(3, size=8000)]
-    logits = 1.5 * targets + chance.normal(size=targets.shape) + lean * signs
-    head = {"head.output.kernel": np.ones(1), "head.output.bias": np.zeros(3)}
-    scale, offsets = calibrated(head, logits[:4000], targets[:4000], Export(level_net=True), labels).values()
-    found = (logits[4000:] * scale + offsets).argmax(axis=1)
-    assert signs[found].mean() == pytest.approx((targets[4000:] @ signs).mean(), abs=0.03)
-    assert (offsets[0] + offsets[1], offsets[2]) == (0, 0)
 
 
 def test_calibration_prefers_corpora_with_every_label_and_then_those_without_targets():
