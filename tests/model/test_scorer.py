@@ -97,5 +97,5 @@ def test_the_bundled_model_reaches_its_macro_recall_on_tweeteval(data):
         rows = [json.loads(line) for line in lines]
     scorer = Scorer()
     metrics = measure([row["label"] for row in rows], scorer.score([row["text"] for row in rows]), scorer.labels)
-    assert metrics.macro_recall.value >= 0.70
+    assert metrics.macro_recall.value >= 0.703
     assert metrics.skipped <= 0.005 * len(rows)
