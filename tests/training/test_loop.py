@@ -75,6 +75,7 @@ def test_the_last_epoch_can_be_moved_back_toward_the_base(fit, tiny_recipe, tmp_
     assert np.abs(last[words] - base[words]).max() > 1e-4
     np.testing.assert_allclose(fitted.weights[words], 0.25 * base[words] + 0.75 * last[words], atol=1e-6)
     np.testing.assert_array_equal(fitted.weights["filters2.kernel"], last["filters2.kernel"])
+    assert not np.allclose(fitted.val_logits, last["val_logits"], atol=1e-5)
 
 
 def test_two_replicas_with_fixed_shapes_learn_what_one_device_learns(fit, extra, tiny_recipe, tmp_path):
