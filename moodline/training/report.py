@@ -36,7 +36,7 @@ def write_report(
         f'<!doctype html><html lang="en"><meta charset="utf-8"><title>{escape(title)}</title><style>{_STYLE}</style>',
         f"<h1>{escape(title)}</h1>",
         f"<p>{progress.seconds / 60:.1f} minutes of training on {escape(progress.hardware)}. "
-        f"Epoch {progress.best_epoch} did best on val.</p>",
+        f"Epoch {progress.best_epoch} did best on val. The model card says which weights were exported.</p>",
         f'<h2>Loss and accuracy</h2><img alt="Loss and accuracy by epoch" src="{_curves(progress)}">',
         "<h2>Figures of the exported bundle, in percent</h2>",
         _html(comparison_table(evaluations)),
